@@ -19,6 +19,7 @@ from grouplab_datasets import from_frame
 SHAPES = [(1_000, 2), (30_000, 2), (300_000, 2), (30_000, 20), (30_000, 200)]
 CLASSES = ["thresholds", "stumps", "rules", "candidates:halfspaces", "halfspaces", "sklearn:LogisticRegression"]
 VALUES = {"skactiveml": "skactiveml:UncertaintySampling"}
+WRAPPERS = {"refit", "random-rows"}  # they cost what the learner inside them does
 
 
 @grouplab.dataset(pure=True)
@@ -45,7 +46,7 @@ def main(store: str, growing: str, labels: int, most_seconds: int) -> None:
             for classes in (2, 10, 100)
         }
     hypotheses = CLASSES if growing == "rows" else ["halfspaces", "candidates:halfspaces"]
-    learners = [VALUES.get(name, name) for name in Registry().entries["learner"]]
+    learners = [VALUES.get(name, name) for name in Registry().entries["learner"] if name not in WRAPPERS]
     trials = grouplab.run(
         datasets=datasets, hypotheses=hypotheses, learners=learners, budget=labels, timeout=most_seconds, store=store
     ).trials
