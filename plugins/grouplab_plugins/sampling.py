@@ -14,6 +14,7 @@ from grouplab import (
     Ints,
     Mask,
     Problem,
+    Rows,
     Sample,
     limits,
     offers,
@@ -166,19 +167,31 @@ class BandStream:
         if some.any() and not problem.pool.centred:
             self._moments = some.T @ some / len(some) + _RIDGE * np.mean(some**2) * self._moments
         self.metric = np.linalg.inv(self._moments)
+        # Each squared length is a pass over a square matrix, so they are kept.
+        self._lengths = np.full(len(problem.pool), np.nan)
+        self._weights, self._weights_length = np.zeros(len(self.metric)), 0.0
 
     def ask_within(self, weights: Floats, width: float) -> Sample | None:
         """Guess by the weights up to the first point whose cosine with them is at most `width` in size, and ask."""
-        stream, start, reach = self._stream, self._stream.position, width**2 * (weights @ self._moments @ weights)
+        if not np.array_equal(weights, self._weights):
+            self._weights, self._weights_length = weights.copy(), weights @ self._moments @ weights
+        stream, start, reach = self._stream, self._stream.position, width**2 * self._weights_length
         while stream.remaining and stream.position - start < self._longest_gap:
-            points = self._design(stream.peek(self._block).X)
-            scores = points @ weights
-            inside = np.flatnonzero(scores**2 <= reach * np.einsum("ij,ij->i", points @ self.metric, points))
+            rows = stream.peek(self._block)
+            if np.isnan(self._lengths[rows.index]).any():
+                self._measure(stream.peek(max(self._block, len(self.metric) // 4)))
+            scores = self._design(rows.X) @ weights
+            inside = np.flatnonzero(scores**2 <= reach * self._lengths[rows.index])
             stream.guess(signs(scores[: inside[0]] if len(inside) else scores))
             self._block = min(_LEAST_BLOCK + stream.position - start, _MOST_BLOCK)
             if len(inside):
                 return stream.ask()
         return None
+
+    def _measure(self, rows: Rows) -> None:
+        new = rows[np.isnan(self._lengths[rows.index])]
+        points = self._design(new.X)
+        self._lengths[new.index] = np.einsum("ij,ij->i", points @ self.metric, points)
 
 
 def pac_draws(problem: Problem, epsilon: float, delta: float) -> float:

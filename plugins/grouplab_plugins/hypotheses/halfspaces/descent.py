@@ -9,6 +9,7 @@ import numpy as np
 
 from grouplab import Floats, Ints
 from grouplab_plugins.compiled import compiled
+from grouplab_plugins.hypotheses.halfspaces.vectors import add_multiple
 
 _MEMORY = 8
 _BLOCK_ROWS = 128
@@ -138,10 +139,10 @@ def _precondition(inverse: Floats, centres: Floats, gradient: Floats) -> Floats:
         elif not shared:
             for j in range(size):
                 out[j] = _dot(inverse[k, j], given)
-        _add(mean, 1 / classes, out)
+        add_multiple(mean, 1 / classes, out)
     if classes > 1:  # a change common to all classes moves no chance, and the best weights sum to zero
         for k in range(classes):
-            _add(step[k * size : (k + 1) * size], -1.0, mean)
+            add_multiple(step[k * size : (k + 1) * size], -1.0, mean)
     return step
 
 
@@ -151,12 +152,6 @@ def _dot(first: Floats, second: Floats) -> float:
     for j in range(len(first)):
         total += first[j] * second[j]
     return total
-
-
-@compiled(fastmath=True)
-def _add(target: Floats, times: float, vector: Floats) -> None:
-    for j in range(len(target)):
-        target[j] += times * vector[j]
 
 
 @compiled(fastmath=True)
@@ -183,25 +178,25 @@ def descend(
         for past in range(done - 1, oldest - 1, -1):
             slot = past % _MEMORY
             shares[slot] = _dot(moves[slot], step) / curvatures[slot]
-            _add(step, -shares[slot], changes[slot])
+            add_multiple(step, -shares[slot], changes[slot])
         step = _precondition(inverse, centres, step)
-        _add(step, scale - 1, step)
+        add_multiple(step, scale - 1, step)
         for past in range(oldest, done):
             slot = past % _MEMORY
-            _add(step, shares[slot] - _dot(changes[slot], step) / curvatures[slot], moves[slot])
+            add_multiple(step, shares[slot] - _dot(changes[slot], step) / curvatures[slot], moves[slot])
         decrement = _dot(step, gradient)
         if decrement < tolerance * min(scale, 1.0) * (1 + 1e-3 * loss):
             return decrement >= 0
         gradient, previous, length = previous, gradient, 1.0
-        _add(point, -1.0, step)
+        add_multiple(point, -1.0, step)
         while True:
             reached = objective(X, index, y, counts, penalty, weights, gradient.reshape(weights.shape))
             if reached <= loss - 1e-4 * length * decrement:
                 break
-            _add(point, length * 2 / 3, step)
+            add_multiple(point, length * 2 / 3, step)
             length /= 3
             if not length * decrement > 1e-12 * loss:
-                _add(point, length, step)
+                add_multiple(point, length, step)
                 return done == 0
         loss, slot = reached, done % _MEMORY
         for j in range(size):
@@ -223,4 +218,4 @@ def add_curvature(inverse: Floats, vectors: Floats, curvatures: Floats) -> None:
                 pulled[j] = _dot(inverse[k, j], vectors[i])
             share = curvatures[i, k] / (1 + curvatures[i, k] * abs(_dot(pulled, vectors[i])))
             for j in range(len(pulled)):
-                _add(inverse[k, j], -share * pulled[j], pulled)
+                add_multiple(inverse[k, j], -share * pulled[j], pulled)

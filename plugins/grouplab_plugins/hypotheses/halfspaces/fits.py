@@ -13,6 +13,7 @@ from grouplab import Classifier, Floats, Ints, Rows, Sample, signs
 from grouplab_plugins.hypotheses.halfspaces.logistic import Logistic, penalties, update_logistic
 from grouplab_plugins.hypotheses.halfspaces.penalty import Penalty
 from grouplab_plugins.hypotheses.halfspaces.projection import FOUND, IN_DOUBT, project
+from grouplab_plugins.hypotheses.halfspaces.row_space import RowSpace
 from grouplab_plugins.hypotheses.halfspaces.vectors import Halfspace, Labelled, Signed, inverse_of, whitener
 from grouplab_plugins.hypotheses.halfspaces.worst_group import GroupSearch
 
@@ -22,6 +23,8 @@ _MOST_ROWS_FOR_METRIC = 4096
 
 # What recent fits leave for later ones is kept here, up to this many numbers, so a classifier is just its weights.
 _MOST_REMEMBERED = 2_000_000
+
+_WIDE, _MANY_WEIGHTS = 256, 20_000
 
 _PROBES = 4
 
@@ -111,12 +114,17 @@ class Fits:
         dimension = X.shape[1] + offset
         self._shape = (dimension,) if classes == 2 else (classes, dimension)
         self._tolerance = 1e-5 if classes == 2 else 1e-3
+        wide = classes > 2 and X.shape[1] > _WIDE and classes * dimension > _MANY_WEIGHTS
+        self._row_space = RowSpace(X, offset) if wide else None
 
     def signed(self, sample: Sample) -> Signed:
         return Signed(sample if sample.weights.all() else sample[sample.weights > 0], self._offset)
 
     def _labelled(self, sample: Sample) -> Labelled:
-        return self.signed(sample) if self._classes == 2 else Labelled(sample, self._offset, self._classes)
+        if self._classes == 2:
+            return self.signed(sample)
+        reduced = self._row_space.reduced(sample) if self._row_space else None
+        return Labelled(sample if reduced is None else reduced, self._offset, self._classes)
 
     @cached_property
     def frame(self) -> Floats:
@@ -124,7 +132,8 @@ class Fits:
         return _pool_frame(self.signed(Rows(self._X, np.arange(len(ones)), ones).with_labels(ones)))
 
     def plain(self, sample: Sample, start: Classifier | None = None, roughly: bool = False) -> Halfspace:
-        rows, earlier = self._labelled(sample), self._progress(start)
+        rows = self._labelled(sample)
+        earlier = self._progress(start, rows.dimension)
         fit = update_logistic(rows, earlier.logistic) if roughly and earlier.logistic else None
         fit = fit or self.penalty.fit(rows, earlier.logistic, self._tolerance)
         return self._finished(rows, fit.weights, Progress(fit, earlier.separation))
@@ -135,7 +144,8 @@ class Fits:
             return self.plain(samples[0], start) if samples else Halfspace(np.zeros(self._shape))
         whole = Sample.join(samples)
         order = np.argsort(whole.index, kind="stable")  # brings a row's soft labels together
-        rows, earlier = self._labelled(whole[order]), self._progress(start)
+        rows = self._labelled(whole[order])
+        earlier = self._progress(start, rows.dimension)
         group = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])[order]
         search = GroupSearch(rows, group, self.penalty)
         best = search.best(earlier.logistic, earlier.shares)
@@ -151,6 +161,8 @@ class Fits:
         tiny.plain(both.reweighted(100 * both.weights), tiny.plain(both, tiny.plain(both[:1])))
 
     def _finished(self, rows: Labelled, weights: Floats, progress: Progress) -> Halfspace:
+        if self._row_space and rows.dimension < self._shape[-1]:
+            weights = self._row_space.expand(weights)
         weights = weights.reshape(self._shape)
         if self.consistent and isinstance(rows, Signed):
             found = separate(rows, weights, self.frame, progress.separation)
@@ -162,15 +174,22 @@ class Fits:
             self._remembered -= self._recent.pop(next(iter(self._recent))).numbers
         return halfspace
 
-    def _progress(self, start: Classifier | None) -> Progress:
+    def _progress(self, start: Classifier | None, dimension: int) -> Progress:
+        """What the fit of `start` left, with `dimension` weights a class."""
         if not isinstance(start, Halfspace) or start.weights.shape != self._shape:
             return Progress()
-        if start not in self._recent:
-            weights = np.atleast_2d(start.weights)
-            centred = weights if self._classes == 2 else weights - weights.mean(axis=0)
-            return Progress(Logistic(centred, self.penalty.initial))
-        self._recent[start] = self._recent.pop(start)  # the last to be forgotten
-        return self._recent[start]
+        earlier = Progress()
+        if start in self._recent:
+            earlier = self._recent[start] = self._recent.pop(start)  # the last to be forgotten
+        if earlier.logistic and earlier.logistic.weights.shape[1] == dimension:
+            return earlier
+        weights = np.atleast_2d(start.weights)
+        if self._classes > 2:
+            weights = weights - weights.mean(axis=0)
+        if self._row_space and dimension < self._shape[-1]:
+            weights = self._row_space.reduce(weights, dimension)
+        penalty = earlier.logistic.penalty if earlier.logistic else self.penalty.initial
+        return replace(earlier, logistic=Logistic(weights, penalty))
 
 
 class LogisticContest:

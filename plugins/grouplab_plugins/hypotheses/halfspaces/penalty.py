@@ -59,7 +59,7 @@ class Penalty:
             # One class's weights follow from the others'. And the more classes there are, the lower the penalty of
             # least error lies below that of most evidence: benchmarks/default_penalty.py measures this factor's effect.
             determined *= (1 - 1 / rows.classes) * max(6 / (rows.classes + 4), 1 / 8)
-        length = np.square(fit.weights[:, : self._X.shape[1]]).sum()
+        length = np.square(fit.weights[:, : rows.X.shape[1]]).sum()
         return float((determined + _PRIOR_WEIGHTS) / (length + _PRIOR_WEIGHTS / self.initial))
 
     @cached_property

@@ -11,6 +11,7 @@ import numpy as np
 
 from grouplab import Floats, Ints
 from grouplab_plugins.compiled import compiled
+from grouplab_plugins.hypotheses.halfspaces.vectors import add_multiple
 
 FOUND, IMPOSSIBLE, IN_DOUBT = 0, 1, 2
 # Vectors count as dependent if moving each by this share of its length would make them so.
@@ -71,7 +72,7 @@ def project(normals: Floats, floors: Floats, point: Floats, frame: Floats, likel
                 forces[k] = max(forces[k] - step * shares[k], 0.0)
             if not dependent:
                 for k in range(count, size):
-                    _add(point, step * seen[k], frame[k])
+                    add_multiple(point, step * seen[k], frame[k])
             if leaving < 0:
                 break
             count -= 1
@@ -82,12 +83,6 @@ def project(normals: Floats, floors: Floats, point: Floats, frame: Floats, likel
         active[count], forces[count], lengths[count] = new, force, length
         count += 1
     return IN_DOUBT, active[:count]
-
-
-@compiled(fastmath=True)
-def _add(target: Floats, times: float, vector: Floats) -> None:
-    for j in range(len(target)):
-        target[j] += times * vector[j]
 
 
 @compiled(fastmath=True)
@@ -122,7 +117,7 @@ def _combination(triangle: Floats, seen: Floats, count: int) -> Floats:
     shares = seen[:count].copy()
     for k in range(count - 1, -1, -1):
         shares[k] /= triangle[k, k]
-        _add(shares[:k], -shares[k], triangle[k])
+        add_multiple(shares[:k], -shares[k], triangle[k])
     return shares
 
 
@@ -136,9 +131,9 @@ def _hold(triangle: Floats, frame: Floats, seen: Floats, count: int, free_length
     seen[count] -= diagonal
     mirror = np.zeros(len(seen))
     for k in range(count, len(seen)):
-        _add(mirror, seen[k], frame[k])
+        add_multiple(mirror, seen[k], frame[k])
     for k in range(count, len(seen)):
-        _add(frame[k], seen[k] / (diagonal * seen[count]), mirror)
+        add_multiple(frame[k], seen[k] / (diagonal * seen[count]), mirror)
 
 
 @compiled(fastmath=True)

@@ -101,6 +101,12 @@ def scores_at(X: Floats, index: Ints, weights: Floats) -> Floats:
     return scores
 
 
+@compiled(fastmath=True)
+def add_multiple(target: Floats, times: float, vector: Floats) -> None:
+    for j in range(len(target)):
+        target[j] += times * vector[j]
+
+
 @compiled()
 def _packed_scores(packed: Ints, tables: Floats, numbers: Floats, weights: Floats, offset: float) -> Floats:
     scores = np.empty(packed.shape[1])

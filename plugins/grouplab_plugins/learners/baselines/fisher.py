@@ -3,6 +3,7 @@
 import numpy as np
 
 from grouplab import Floats, Ints, Problem
+from grouplab_plugins.subspaces import principal_axes
 
 _MOST_WEIGHTS, _MOST_AXES, _LEAST_AXES = 450, 200, 4
 _ROWS_FOR_AXES = 2_000
@@ -21,9 +22,8 @@ class Design:
         some = X[problem.rng.choice(len(X), min(len(X), _ROWS_FOR_AXES), replace=False)].astype(np.float32)
         centre = np.zeros(X.shape[1], dtype=np.float32) if problem.pool.centred else some.mean(axis=0)
         some -= centre
-        variances, axes = np.linalg.eigh(some.T @ some / len(some))
-        kept = np.clip(_MOST_WEIGHTS // K - 1, _LEAST_AXES, _MOST_AXES)
-        axes = axes[:, -kept:] / np.sqrt(variances.sum() or 1)
+        axes = principal_axes(some, np.clip(_MOST_WEIGHTS // K - 1, _LEAST_AXES, _MOST_AXES), problem.rng)
+        axes = axes / np.sqrt(np.square(some).sum(axis=1).mean() or 1)
         self.rows: Floats = (X @ axes.astype(X.dtype) - centre @ axes).astype(np.float32)
         if not problem.pool.centred:
             self.rows = np.pad(self.rows, [(0, 0), (0, 1)], constant_values=1)

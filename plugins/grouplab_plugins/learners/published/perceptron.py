@@ -29,10 +29,10 @@ def perceptron(
         if not answer:
             return
         z = answer.y[0] * halfspaces.design(answer.X)[0]
-        normal = stream.metric @ z
         if not w.any():
-            w = normal
+            w = stream.metric @ z
         elif w @ z < 0:
+            normal = stream.metric @ z
             w, right = w - 2 * (w @ z) / (normal @ z) * normal, 0
         else:
             right += 1

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grouplab import Split
-from grouplab_plugins.hypotheses.halfspaces.cone import faces
+from grouplab_plugins.hypotheses.halfspaces.cone import faces, version_space
 from grouplab_plugins.learners.published.cal import cal
 from plain_cal import asked_positions
 from support import problem_for, table, trial
@@ -65,6 +65,24 @@ def test_asks_where_linear_programs_do(kind, seed, offset, noisy):
     result = stream(X * scales, y, f"halfspaces:offset={offset}")
     assert result.paid_rows == asked_positions(vectors, y)
     assert noisy or result.mistakes == 0
+
+
+@pytest.mark.parametrize("kind", ["duplicates", "one-hot", "low rank", "general position"])
+def test_a_cone_in_the_span_of_its_vectors_asks_where_the_whole_one_does(monkeypatch, kind):
+    rng = np.random.default_rng(0)
+    X = {
+        "duplicates": rng.standard_normal((30, 60))[rng.integers(30, size=90)],
+        "one-hot": np.hstack([one_hot(rng, 300, 4), np.zeros((300, 30))]),
+        "low rank": rng.standard_normal((300, 9)) @ rng.integers(1, 9, (9, 40)),
+        "general position": rng.standard_normal((300, 20)),
+    }[kind]
+    y = np.sign(X @ rng.standard_normal(X.shape[1]))
+    whole = stream(X, y, "halfspaces")
+    monkeypatch.setattr(version_space, "_FIRST_ROOM", 4)
+    within = stream(X, y, "halfspaces")
+    assert (within.paid_rows, within.mistakes) == (whole.paid_rows, 0)
+    assert within.labels < len(X)
+    assert within.pool_error == 0
 
 
 def test_faces_of_a_one_hot_table_change_no_answer(monkeypatch):

@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 import grouplab
 from grouplab import Members, Pool, Split, Table
+from grouplab_plugins.hypotheses.halfspaces import fits
 from support import problem_for, trial
 
 
@@ -33,6 +34,18 @@ def test_the_weighted_fit_is_scikit_learns_from_any_start(features, classes, off
         fit = H.fit(sample, start)
         assert fit.probabilities(sample.X) == pytest.approx(expected, abs=0.02)
     assert H.pool_scores(fit) == pytest.approx(fit.scores(sample.X))
+
+
+@pytest.mark.parametrize("offset", [True, False])
+def test_fits_in_the_span_of_a_growing_sample_are_scikit_learns(monkeypatch, offset):
+    monkeypatch.setattr(fits, "_MANY_WEIGHTS", 0)
+    split, y = blobs(220, 300, 4)
+    H, sample = class_and_sample(split, y, f"halfspaces:penalty=2,offset={offset}")
+    model = None
+    for rows in (30, 70, 40, 220, 100):  # the span holds 150
+        model = H.fit(sample[:rows], model)
+        peer = LogisticRegression(C=0.5, fit_intercept=offset, tol=1e-6).fit(sample.X[:rows], y[:rows])
+        assert model.probabilities(sample.X) == pytest.approx(peer.predict_proba(sample.X), abs=0.03)
 
 
 def test_soft_labels_are_fitted_exactly_where_the_class_holds_them():

@@ -49,6 +49,11 @@ class Cone:
         cone._prune()
         return cone
 
+    def embedded(self, axes: Floats) -> Cone:
+        """The same cone in more dimensions, where its axes are these orthonormal rows."""
+        basis = np.linalg.qr((self._cone.basis @ axes).T, mode="complete")[0].T
+        return Cone.spanning(self.generators @ axes, self.centre @ axes, basis, self._rank)
+
     @property
     def generators(self) -> Floats:
         return self._cone.vectors[: self._count]

@@ -13,10 +13,13 @@ from grouplab import Floats, Ints, Rows, Sample
 from grouplab_plugins.hypotheses.halfspaces.cone.cone import Cone
 from grouplab_plugins.hypotheses.halfspaces.cone.faces import Faces, peel
 from grouplab_plugins.hypotheses.halfspaces.cone.loops import place
+from grouplab_plugins.hypotheses.halfspaces.projection import SPAN_ROUNDING
 from grouplab_plugins.hypotheses.halfspaces.vectors import Halfspace
+from grouplab_plugins.subspaces import Span
 
 _ROWS_FOR_UNITS = 2048
 _BLOCK_ROWS = 1024
+_FIRST_ROOM, _GROWTH = 128, 1.3
 
 
 class Coordinates:
@@ -42,20 +45,29 @@ class Coordinates:
         return Halfspace(scaled)
 
 
+def _padded(points: Floats, size: int) -> Floats:
+    return np.hstack([points, np.zeros((len(points), size - points.shape[1]))])
+
+
 class ConeSpace:
-    """The halfspaces that agree with every label so far. A label that none of them gives is ignored."""
+    """The halfspaces that agree with every label so far. A label that none of them gives is ignored.
+
+    A label costs the square of the cone's size. So while long vectors span little, the cone has the span's axes, and
+    one more for a point's distance from the span.
+    """
 
     def __init__(self, coordinates: Coordinates) -> None:
         self._coordinates = coordinates
-        self.cone = Cone(len(coordinates.sparse))
-        self._faces = Faces(self.cone, coordinates.sparse)
+        size = len(coordinates.sparse)
+        self._span = Span(size, size, SPAN_ROUNDING / 10) if size > 2 * _FIRST_ROOM else None
+        self._use(Cone(_FIRST_ROOM if self._span else size))
         self._at_origin = 0  # the zero vector is in every cone, so its label is asked for once and remembered
 
     def agreed_prefix(self, rows: Rows) -> Ints:
         labels = np.zeros(len(rows), dtype=np.int8)
         done, block = 0, 64
         while done < len(labels):
-            points = self._coordinates.points(rows.index[done : done + block])
+            points = self._placed(self._coordinates.points(rows.index[done : done + block]))
             agreed = self._decide(points, labels[done : done + block])
             done += agreed
             if agreed < len(points):
@@ -79,12 +91,32 @@ class ConeSpace:
         for point, label in zip(self._coordinates.points(sample.index), sample.y.tolist(), strict=True):
             length = math.sqrt(point @ point)
             if length:
-                self.cone.add(point * (label / length))
+                self._add(point * (label / length))
             else:
                 self._at_origin = label
 
     def classifier(self) -> Halfspace:
-        return self._coordinates.halfspace(self.cone.centre)
+        centre, span = self.cone.centre, self._span
+        return self._coordinates.halfspace(centre[: span.rank] @ span.axes if span else centre)
+
+    def _use(self, cone: Cone) -> None:
+        self.cone = cone
+        self._faces = Faces(cone, np.zeros(len(cone.centre), dtype=bool) if self._span else self._coordinates.sparse)
+
+    def _placed(self, points: Floats) -> Floats:
+        if not self._span:
+            return points
+        inside, rests = self._span.split(points)
+        return _padded(np.column_stack([inside, np.linalg.norm(rests, axis=1)]), len(self.cone.centre))
+
+    def _add(self, vector: Floats) -> None:
+        span, room = self._span, len(self.cone.centre)
+        self.cone.add(_padded(span.extend(vector[None]), room)[0] if span else vector)
+        if span and span.rank == room:
+            axes = np.eye(room, int(_GROWTH * room))
+            if _GROWTH * axes.shape[1] > len(vector):
+                axes, self._span = span.axes, None
+            self._use(self.cone.embedded(axes))
 
     def warm_up(self) -> None:
         """Run each compiled loop once, which loads it."""
