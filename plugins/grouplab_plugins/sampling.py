@@ -169,12 +169,13 @@ class BandStream:
         self.metric = np.linalg.inv(self._moments)
         # Each squared length is a pass over a square matrix, so they are kept.
         self._lengths = np.full(len(problem.pool), np.nan)
-        self._weights, self._weights_length = np.zeros(len(self.metric)), 0.0
+        self._weights: Floats = np.zeros(len(self.metric))
+        self._weights_length = 0.0
 
     def ask_within(self, weights: Floats, width: float) -> Sample | None:
         """Guess by the weights up to the first point whose cosine with them is at most `width` in size, and ask."""
         if not np.array_equal(weights, self._weights):
-            self._weights, self._weights_length = weights.copy(), weights @ self._moments @ weights
+            self._weights, self._weights_length = weights.copy(), float(weights @ self._moments @ weights)
         stream, start, reach = self._stream, self._stream.position, width**2 * self._weights_length
         while stream.remaining and stream.position - start < self._longest_gap:
             rows = stream.peek(self._block)
@@ -192,6 +193,19 @@ class BandStream:
         new = rows[np.isnan(self._lengths[rows.index])]
         points = self._design(new.X)
         self._lengths[new.index] = np.einsum("ij,ij->i", points @ self.metric, points)
+
+
+def thinned(weights: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """At most `size` positions, ascending, drawn by weight without replacement; and the chance that each had.
+
+    This is priority sampling: a sum over them, with each term divided by its chance, is unbiased.
+    """
+    if np.count_nonzero(weights) <= size:
+        return np.flatnonzero(weights), np.ones(np.count_nonzero(weights))
+    priority = weights / (1 - rng.random(len(weights)))
+    order = np.argpartition(-priority, size)
+    kept = np.sort(order[:size])
+    return kept, np.minimum(1, weights[kept] / priority[order[size]])
 
 
 def pac_draws(problem: Problem, epsilon: float, delta: float) -> float:

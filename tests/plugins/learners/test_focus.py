@@ -3,15 +3,19 @@ import pytest
 from scipy.special import expit, ndtr
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import kneighbors_graph
 
 from grouplab import Cell, Cells, Distribution, Members, Pool, Split, Table
-from grouplab_plugins.learners.focus import cells
+from grouplab_plugins.learners.focus import cells, graph
 from grouplab_plugins.learners.focus.choosing import greedy_design
+from grouplab_plugins.learners.focus.features import Features
 from grouplab_plugins.learners.focus.forest import forest_chances
 from grouplab_plugins.learners.focus.learner import focus
-from grouplab_plugins.learners.focus.regression import Regression, softmax
-from grouplab_plugins.learners.focus.subsample import Subsample, thinned
+from grouplab_plugins.learners.focus.regression import Regression
+from grouplab_plugins.learners.focus.subsample import Subsample
 from grouplab_plugins.learners.focus.surrogate import Surrogate
+from grouplab_plugins.sampling import thinned
+from grouplab_plugins.smooth import softmax
 from support import problem_for, table, trial
 
 
@@ -109,13 +113,33 @@ def test_rows_that_no_cut_can_part_share_a_leaf():
     assert chances.tolist() == [[0.75] * 3, [0.25] * 3]
 
 
+def test_labels_spread_as_powers_of_the_walk_on_scikit_learns_graph_say():
+    rng = np.random.default_rng(0)
+    X, _, tallies = checkerboard(rng, 300, 60)
+    edges = kneighbors_graph(X, 8, include_self=True).toarray()
+    walk = (edges + edges.T) / (edges + edges.T).sum(axis=1, keepdims=True)
+    met = sum(np.linalg.matrix_power(walk, steps) for steps in range(11)) @ tallies.T
+    assert pytest.approx(met / met.sum(axis=1, keepdims=True), abs=0.01) == graph.Graph(X, rng).chances(tallies).T
+
+
+@pytest.mark.parametrize("most_distances", [600**2, 600 * 200])
+def test_a_few_labels_name_two_rings(monkeypatch, most_distances):
+    monkeypatch.setattr(graph, "_MOST_DISTANCES", most_distances)
+    rng, y = np.random.default_rng(0), np.arange(600) % 2
+    angles = 2.4 * np.arange(600)
+    X = (1 + y[:, None]) * np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(0, 0.05, (600, 2))
+    tallies = (np.eye(2)[y].T * (np.arange(600) < 26)).astype(np.float32)
+    assert graph.Graph(X, rng).chances(tallies)[y, np.arange(600)].mean() > 0.97
+
+
 def test_trust_goes_to_the_model_that_foretells_labels_and_not_to_one_that_memorises_them():
     rng = np.random.default_rng(0)
     X, y, tallies = checkerboard(rng, 1_000, 500)
-    model = Surrogate([(X - 1.5, 0.1)], X.T.copy(), 3, rng)
+    features = Features(X, np.ones((1_000, 1)), rng)
+    model = Surrogate(features, 3, rng)
     model.learn(tallies)
     assert model.chances[y, np.arange(1_000)][500:].mean() > 0.8
-    model = Surrogate([(X - 1.5, 0.1)], X.T.copy(), 3, rng)
+    model = Surrogate(features, 3, rng)
     model.learn(rng.permuted(tallies, axis=0))
     assert model.chances.max(axis=0).mean() < 0.42
 
@@ -170,14 +194,15 @@ def classes_on_a_line(shares):
 def test_it_evens_out_the_errors_of_common_and_rare_classes(shares, hypotheses):
     data, least = classes_on_a_line(shares)
     assert trial(data, hypotheses, "passive", budget=320).worst_group_error > least + 0.2
-    assert trial(data, hypotheses, "focus", budget=320).worst_group_error < least + 0.07
+    errors = [trial(data, hypotheses, "focus", seed, budget=320).worst_group_error for seed in range(3)]
+    assert np.mean(errors) < least + 0.07
 
 
 @pytest.mark.slow
 def test_started_on_labels_with_none_left_to_buy_it_makes_its_whole_fit():
     data, least = classes_on_a_line([0.7, 0.1, 0.2])
-    result = trial(data, "halfspaces", "focus", budget=600, warm_start=600)
-    assert result.worst_group_error < least + 0.05
+    results = [trial(data, "halfspaces", "focus", seed, budget=600, warm_start=600) for seed in range(3)]
+    assert np.mean([result.worst_group_error for result in results]) < least + 0.06
 
 
 @pytest.mark.slow

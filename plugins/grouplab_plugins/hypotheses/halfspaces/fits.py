@@ -13,6 +13,7 @@ from grouplab import Classifier, Floats, Ints, Rows, Sample, signs
 from grouplab_plugins.hypotheses.halfspaces.logistic import Logistic, penalties, update_logistic
 from grouplab_plugins.hypotheses.halfspaces.penalty import Penalty
 from grouplab_plugins.hypotheses.halfspaces.projection import FOUND, IN_DOUBT, project
+from grouplab_plugins.hypotheses.halfspaces.risk import RiskFit
 from grouplab_plugins.hypotheses.halfspaces.row_space import RowSpace
 from grouplab_plugins.hypotheses.halfspaces.vectors import Halfspace, Labelled, Signed, inverse_of, whitener
 from grouplab_plugins.hypotheses.halfspaces.worst_group import GroupSearch
@@ -149,7 +150,12 @@ class Fits:
         group = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])[order]
         search = GroupSearch(rows, group, self.penalty)
         best = search.best(earlier.logistic, earlier.shares)
-        return self._finished(rows, search.shifted(best), Progress(best.fit, earlier.separation, best.shares))
+        weights = search.descended(best, search.shifted(best))
+        return self._finished(rows, weights, Progress(best.fit, earlier.separation, best.shares))
+
+    def risk_fit(self, rows: Rows, mass: Floats) -> RiskFit:
+        vectors = Labelled(rows.with_labels(np.ones(len(rows))), self._offset, self._classes)
+        return RiskFit(vectors, mass, self.penalty.initial / len(rows))
 
     def separable(self, sample: Sample) -> bool:
         return separate(self.signed(sample), np.zeros(self._shape), self.frame).weights is not None

@@ -10,10 +10,11 @@ import numpy as np
 from annotated_types import Gt
 
 import grouplab
-from grouplab import Classifier, Features, Floats, Sample
+from grouplab import Classifier, Features, Floats, Rows, Sample
 
 if TYPE_CHECKING:
     from grouplab_plugins.hypotheses.halfspaces.cone.version_space import ConeSpace, Coordinates
+    from grouplab_plugins.hypotheses.halfspaces.risk import RiskFit
     from grouplab_plugins.hypotheses.halfspaces.vectors import Halfspace, PoolScorer
 
 # The fits and the cone keep square matrices of this size, and factorise them.
@@ -83,6 +84,10 @@ class Halfspaces:
 
     def fit_worst_group(self, samples: Sequence[Sample], start: Classifier | None = None) -> Halfspace:
         return self._fits.worst_group(samples, start)
+
+    def risk_fit(self, rows: Rows, mass: Floats) -> RiskFit:
+        """A fit that descends a risk of your own, made of 0-1 errors on these rows. `mass` weighs them."""
+        return self._fits.risk_fit(rows, mass)
 
     def least_error(self, samples: Sequence[Sample]) -> float | None:
         """Zero if the samples are separable. With more than two classes, or a pool too large, it is not known."""

@@ -10,6 +10,7 @@ import numpy as np
 from grouplab import Floats
 from grouplab_plugins.hypotheses.halfspaces.logistic import Logistic, fit_logistic
 from grouplab_plugins.hypotheses.halfspaces.vectors import Labelled, chances
+from grouplab_plugins.smooth import free_classes
 
 # Before any label, scores are expected to have this variance over the pool. The belief counts as two weights.
 _PRIOR_VARIANCE = 4.0
@@ -56,9 +57,7 @@ class Penalty:
         curvatures = np.outer(rows.weights @ (chance * (1 - chance)), self.spectrum)
         determined = (curvatures / (curvatures + fit.penalty)).sum()
         if rows.classes > 2:
-            # One class's weights follow from the others'. And the more classes there are, the lower the penalty of
-            # least error lies below that of most evidence: benchmarks/default_penalty.py measures this factor's effect.
-            determined *= (1 - 1 / rows.classes) * max(6 / (rows.classes + 4), 1 / 8)
+            determined *= free_classes(rows.classes) / rows.classes
         length = np.square(fit.weights[:, : rows.X.shape[1]]).sum()
         return float((determined + _PRIOR_WEIGHTS) / (length + _PRIOR_WEIGHTS / self.initial))
 

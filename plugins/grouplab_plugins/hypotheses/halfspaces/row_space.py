@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from grouplab import Floats, Sample
-from grouplab_plugins.subspaces import Span
+from grouplab_plugins.geometry import Span
 
 _FEWEST_COLUMNS, _GROWTH = 32, 1.3
 

@@ -152,6 +152,11 @@ class Labelled:
         other.weights, other.size = weights, float(weights.sum())
         return other
 
+    def __getitem__(self, entries: Ints) -> Labelled:
+        other = self.reweighted(self.weights[entries])
+        other.index, other.y = self.index[entries], self.y[entries]
+        return other
+
     @property
     def firsts(self) -> Mask:
         """The entries whose row is not that of the entry before."""
@@ -163,9 +168,7 @@ class Labelled:
         firsts = np.flatnonzero(self.firsts)
         if len(firsts) == len(self):
             return self
-        other = self.reweighted(np.add.reduceat(self.weights, firsts))
-        other.index, other.y = self.index[firsts], self.y[firsts]
-        return other
+        return self[firsts].reweighted(np.add.reduceat(self.weights, firsts))
 
     def design(self, entries: Ints | slice) -> Floats:
         return design(self.X[self.index[entries]], self.offset)

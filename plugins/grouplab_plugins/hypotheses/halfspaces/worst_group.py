@@ -1,4 +1,7 @@
-"""The worst-group fit: a search over the groups' weights in a logistic fit, and then over the classes' offsets."""
+"""The worst-group fit: a search over the groups' weights in a logistic fit, and over the classes' offsets.
+
+With many rows for each weight, it ends by descending the worst group's 0-1 error itself.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,10 @@ from scipy.special import expit
 from grouplab import Floats, Ints
 from grouplab_plugins.hypotheses.halfspaces.logistic import Logistic, held_out_scores
 from grouplab_plugins.hypotheses.halfspaces.penalty import Penalty
+from grouplab_plugins.hypotheses.halfspaces.risk import RiskFit
 from grouplab_plugins.hypotheses.halfspaces.vectors import Labelled
+from grouplab_plugins.sampling import thinned
+from grouplab_plugins.smooth import softmax
 
 _MOST_STEPS = 12
 _TOLERANCE = 1e-3
@@ -18,6 +24,9 @@ _TOLERANCE = 1e-3
 _PLENTY = 50
 # A group of this many rows starts with half the share of a large one.
 _FEW_ROWS = 3
+# With fewer rows a weight, descent on the 0-1 errors gains only on the sample.
+_ROWS_TO_DESCEND = 20
+_MOST_ROWS_DESCENDED, _MOST_DESCENTS = 10_000, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +103,38 @@ class GroupSearch:
             # An error rate moves by at most about a quarter for each unit of log odds.
             shifts, last = shifts + stride * step / max(1 + 0.25 / doubt, np.abs(step).max()), step
         weights[:, -1] += shifts @ moves
+        return weights
+
+    def descended(self, weighting: Weighting, weights: Floats) -> Floats:
+        """Where descent on the worst group's error leads from these weights, if that is better."""
+        # Uneven weights carry less evidence, and so do soft labels, of which a row has several.
+        effective = min(1 / (weighting.shares**2 / self._evidence).sum(), self._rows.firsts.sum())
+        if min(effective, _MOST_ROWS_DESCENDED) < _ROWS_TO_DESCEND * weights.size:
+            return weights
+        if self._evidence.min() < _ROWS_TO_DESCEND / 4 * self._rows.dimension:  # a small group would be learnt by heart
+            return weights
+        own_share = self._rows.weights / self._sizes[self._group]
+        kept, chance = thinned(own_share, _MOST_ROWS_DESCENDED, np.random.default_rng(0))
+        rows, group, share = self._rows[kept], self._group[kept], own_share[kept] / chance
+        labels = share * (np.maximum(rows.y, 0) == np.arange(rows.classes)[:, None])
+        _, doubt = self._errors(weighting.scores)
+
+        def risk(predicted: Floats) -> tuple[float, Floats]:
+            errors = np.bincount(group, (labels * (1 - predicted)).sum(axis=0), len(self._sizes))
+            worst, logs = softmax(errors / doubt)
+            return errors.max() - doubt * logs.max(), (labels * worst[group]).astype(np.float32)
+
+        def worst_error(weights: Floats) -> float:
+            return np.bincount(self._group, own_share * (self._rows.leads(self._rows.scores(weights)) <= 0)).max()
+
+        fit = RiskFit(rows, share * weighting.shares[group], weighting.fit.penalty / effective, weights)
+        least = worst_error(weights)
+        for _ in range(_MOST_DESCENTS):
+            found = np.array(fit.improve(risk, labels * weighting.shares[group]).weights, ndmin=2)
+            error = worst_error(found)
+            if error > least - doubt / 4:  # a smaller gain is chance
+                break
+            weights, least = found, error
         return weights
 
     def _try(self, shares: Floats, start: Logistic | None) -> Weighting:

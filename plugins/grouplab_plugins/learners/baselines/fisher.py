@@ -3,7 +3,7 @@
 import numpy as np
 
 from grouplab import Floats, Ints, Problem
-from grouplab_plugins.subspaces import principal_axes
+from grouplab_plugins.geometry import principal_axes
 
 _MOST_WEIGHTS, _MOST_AXES, _LEAST_AXES = 450, 200, 4
 _ROWS_FOR_AXES = 2_000

@@ -6,6 +6,7 @@ import numpy as np
 
 import grouplab
 from grouplab import Classifier, Floats, Ints, Problem, Scored
+from grouplab_plugins.geometry import squared_distances
 from grouplab_plugins.learners.baselines.batches import Fit, chances, in_batches
 from grouplab_plugins.parameter_types import Count
 
@@ -59,16 +60,6 @@ def herd(kernel: Floats, covered: Floats, uncertainty: Floats, count: int) -> In
         gains -= weights[raised] @ lost
         gains[best] = -np.inf
     return chosen
-
-
-def squared_distances(a: Floats, b: Floats) -> Floats:
-    """Between each row of `a` and each of `b`. Those within rounding of zero are zero."""
-    a, b = a.astype(np.float32), b.astype(np.float32)
-    # Shrinking the lengths a little takes copies below zero.
-    distances = a @ (-2 * b.T)
-    distances += (1 - 1e-5) * np.einsum("ij,ij->i", a, a)[:, None]
-    distances += (1 - 1e-5) * np.einsum("ij,ij->i", b, b)
-    return np.maximum(distances, 0, out=distances)
 
 
 def squared_radius(labelled: Floats) -> float:

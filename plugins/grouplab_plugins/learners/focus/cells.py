@@ -3,7 +3,7 @@
 import numpy as np
 
 from grouplab import Floats
-from grouplab_plugins.learners.focus.regression import softmax
+from grouplab_plugins.smooth import softmax
 
 _DRAWS = 64
 _BLUR = 0.01  # smooths the maximum
@@ -50,13 +50,9 @@ class Cells:
         risk = np.mean(drawn.max(axis=0) - _BLUR * logs.max(axis=0))
         return float(risk), worst.mean(axis=1).reshape(errors.shape)
 
-    def gains(self, shares: Floats, even: float = 0.0) -> Floats:
-        """What naming each class at each place takes off a weighted mean of the cells' errors.
-
-        The part `even` of the weight is spread over all cells, and the rest follows `shares`.
-        """
-        weights = ((1 - even) * shares + even * self.even) / self._share
-        return np.dot(weights.T.astype(np.float32), self.mass) * self.chances
+    def gains(self, shares: Floats) -> Floats:
+        """What naming each class at each place takes off the mean of the cells' errors, weighted by `shares`."""
+        return np.dot((shares / self._share).T.astype(np.float32), self.mass) * self.chances
 
     def _totals(self, values: Floats) -> Floats:
         return self.mass @ (values if self._by_class else values.sum(axis=0, keepdims=True)).T

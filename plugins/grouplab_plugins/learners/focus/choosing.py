@@ -3,12 +3,16 @@
 import numpy as np
 
 from grouplab import Floats, Ints, margins
-from grouplab_plugins.learners.focus.subsample import Subsample, thinned
+from grouplab_plugins.learners.focus.regression import Regression
+from grouplab_plugins.learners.focus.subsample import Subsample
 from grouplab_plugins.learners.focus.surrogate import Surrogate
+from grouplab_plugins.sampling import thinned
 
-_LEAST_WIDTH = 0.5
-_FAR_WEIGHT = 0.2
-_EXPLORATION = 0.6  # over the number of classes: among many, most rows are near some boundary anyway
+# Spread over the classes and added to their chances, so that a few labels check where the surrogate is sure.
+_SURPRISE = 0.04
+_NEARNESS = 3
+_FAR_WEIGHT = 0.25
+# Limits on the work, in rows.
 _SHORTLIST = 500
 _MOST_PLANNED = 128
 
@@ -16,44 +20,40 @@ _MOST_PLANNED = 128
 def most_informative(
     count: int, subsample: Subsample, surrogate: Surrogate, gains: Floats, rng: np.random.Generator
 ) -> Ints:
-    """The places to label: some planned together, the rest of a batch drawn by their stakes, a few at random.
+    """The places to label: some planned together, and the rest of a large batch drawn by their stakes.
 
     `gains` is what naming each class at each place is worth, a line a class.
     """
-    mass = gains.sum(axis=0, dtype=float)
-    doubt = (gains * (1 - surrogate.chances)).sum(axis=0) + 1e-9 * mass
-    width = np.sqrt(surrogate.regression.variance + _LEAST_WIDTH**2)
-    nearness = np.exp(-0.5 * (margins(np.log(gains.T + 1e-30)) / width) ** 2) / width + 1e-9
+    chances = (surrogate.chances + _SURPRISE / len(gains)) / (1 + _SURPRISE)
+    doubt = (gains * (1 - chances)).sum(axis=0, dtype=float)
+    # The posterior's density at the boundary, for each place.
+    variance = surrogate.regression.variance + 1e-3
+    density = np.exp(-0.5 * margins(np.log(gains.T + 1e-30)) ** 2 / variance) / np.sqrt(variance)
+    nearness = density**_NEARNESS + 1e-9
     # Rows near the boundary say where it should lie, and those far from it which cell is worst.
     stakes = doubt * (nearness + _FAR_WEIGHT * (doubt @ nearness) / doubt.sum())
 
     targets, chance = thinned(stakes, _SHORTLIST, rng)
-    shortlist, _ = thinned(stakes * subsample.unlabelled, _SHORTLIST, rng)
-    covariance = _covariance(surrogate, shortlist, targets, stakes[targets] / chance / stakes.sum())
-    explored = rng.binomial(count, _EXPLORATION / len(gains))
-    planned = min(count - explored, _MOST_PLANNED, count if subsample.repeatable else len(shortlist))
+    weights = stakes * subsample.unlabelled
+    shortlist, _ = thinned(weights, _SHORTLIST, rng)
+    covariance = _covariance(surrogate.regression, chances, shortlist, targets, stakes[targets] / chance / stakes.sum())
+    planned = min(count, _MOST_PLANNED, count if subsample.repeatable else len(shortlist))
     chosen = shortlist[greedy_design(covariance, planned, subsample.repeatable)]
-
-    for weights, total in ((stakes * subsample.unlabelled, count - explored), (mass * subsample.unlabelled, count)):
-        if subsample.repeatable:
-            more: Ints = rng.choice(len(subsample), total - len(chosen), p=weights / weights.sum())
-        else:
-            weights[chosen] = 0
-            more, _ = thinned(weights, total - len(chosen), rng)
-        chosen = np.append(chosen, more)
-    return chosen
+    if subsample.repeatable:
+        return np.append(chosen, rng.choice(len(subsample), count - planned, p=weights / weights.sum()))
+    weights[chosen] = 0
+    return np.append(chosen, thinned(weights, count - planned, rng)[0])
 
 
-def _covariance(surrogate: Surrogate, candidates: Ints, targets: Ints, stakes: Floats) -> Floats:
+def _covariance(regression: Regression, chances: Floats, candidates: Ints, targets: Ints, stakes: Floats) -> Floats:
     """The posterior covariance of the scores, scaled by what a label tells at a candidate and by a target's stake."""
     places, size = np.append(candidates, targets), len(candidates)
-    chances = surrogate.chances[:, places].T
-    variances = chances * (1 - chances) + 1e-12
+    variances = (chances[:, places] * (1 - chances[:, places])).T
     information = variances.sum(axis=1)
     # A label tells of another row only as far as the same classes are in doubt at both.
     in_doubt = np.sqrt(variances / information[:, None])
     scales = np.sqrt(np.append(information[:size], stakes), dtype=np.float32)
-    loadings = surrogate.regression.loadings(places) * scales[:, None]
+    loadings = regression.loadings(places) * scales[:, None]
     return (loadings[:size] @ loadings.T) * (in_doubt[:size] @ in_doubt.T)
 
 

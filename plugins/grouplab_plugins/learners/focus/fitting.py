@@ -4,61 +4,37 @@ import numpy as np
 
 from grouplab import Classifier, Finite, Floats, Problem, label_chances, offers
 from grouplab_plugins.learners.focus.cells import Cells
-from grouplab_plugins.learners.focus.regression import descend, softmax
-from grouplab_plugins.learners.focus.subsample import Subsample, thinned
-
-_SHARPNESS = 3.0
-_LOG_LOSS = 0.3
-_EVEN_SHARE_OF_LOG_LOSS = 0.3
-_STEPS = 12
-_RIDGE = 1e-6
+from grouplab_plugins.learners.focus.subsample import Subsample
+from grouplab_plugins.sampling import thinned
 
 _STRIDE = 0.3
-_EVEN_SHARE_OF_FIT = 0.05
+_EVEN_SHARE = 0.05
+# Limits on the work of a weighted fit.
 _ROWS_PER_LABEL = 8
 _FEWEST_ROWS, _MOST_ROWS = 500, 4_000
 
 
-class LinearFitter:
-    """Descends the risk itself, with each prediction softened to a sharp softmax of its scores.
+class RiskFitter:
+    """Has the class descend the risk itself.
 
     Attributes:
         shares: Each cell's chance of being the worst.
     """
 
     def __init__(self, problem: Problem, subsample: Subsample, cells: Cells) -> None:
-        self._hypotheses = problem.hypotheses
-        design = np.asarray(problem.hypotheses.design(subsample.rows.X), dtype=float)
-        gram = design.T * subsample.mass.mean(axis=0) @ design
-        lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
-        values, vectors = np.linalg.eigh(gram / np.outer(lengths, lengths))
-        # In this frame the features are uncorrelated, so a few steps go a long way.
-        self._frame = (vectors / np.sqrt(values + _RIDGE)).T / lengths * len(problem.classes) ** 0.5
-        self._design = (self._frame @ design.T).astype(np.float32)
-        self._weights = np.zeros((len(problem.classes), len(gram)), dtype=np.float32)
+        self._fit = problem.hypotheses.risk_fit(subsample.rows, subsample.mass.mean(axis=0))
         self.shares = cells.even
 
     def fit(self, cells: Cells, passes: int) -> Classifier:
         """Go on from the last answer."""
-        for _ in range(2 * passes):
-            self._improve(cells)
-        weights = self._weights @ self._frame
-        return self._hypotheses.halfspace(weights[1] - weights[0] if len(weights) == 2 else weights)
 
-    def _improve(self, cells: Cells) -> None:
-        # Some log loss keeps the scores finite, and pulls on rows that are too wrong for the risk to feel.
-        targets = _LOG_LOSS * cells.gains(self.shares, _EVEN_SHARE_OF_LOG_LOSS)
-        totals = targets.sum(axis=0)
+        def risk(predicted: Floats) -> tuple[float, Floats]:
+            value, self.shares = cells.risk(cells.errors(predicted))
+            return value, cells.gains(self.shares)
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            scores = weights @ self._design
-            (chances, logs), (predicted, _) = softmax(scores), softmax(_SHARPNESS * scores)
-            risk, self.shares = cells.risk(cells.errors(predicted))
-            gains = _SHARPNESS * cells.gains(self.shares) * predicted
-            slope = predicted * gains.sum(axis=0) - gains + chances * totals - targets
-            return risk - np.vdot(targets, logs), slope @ self._design.T
-
-        self._weights = descend(loss, self._weights, _STEPS)
+        for _ in range(2 * passes):  # each is only a few steps
+            member = self._fit.improve(risk, cells.gains(cells.even))
+        return member
 
 
 class WeightedFitter:
@@ -87,7 +63,7 @@ class WeightedFitter:
         return self._member
 
     def _weighted_fit(self, cells: Cells) -> Classifier:
-        problem, gains = self._problem, cells.gains(self.shares, _EVEN_SHARE_OF_FIT).astype(float)
+        problem, gains = self._problem, cells.gains(self.shares + _EVEN_SHARE * cells.even).astype(float)
         # Weight that a row puts on every label adds the same to every member's error, yet pulls on a convex loss.
         gains = np.maximum(gains - np.partition(gains, -2, axis=0)[-2] / 2, 0)
         size = max(2 * problem.labels, min(_MOST_ROWS, max(_FEWEST_ROWS, _ROWS_PER_LABEL * problem.labels)))

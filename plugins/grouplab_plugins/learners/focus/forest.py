@@ -10,7 +10,7 @@ from grouplab import Floats, Ints
 from grouplab_plugins.compiled import compiled
 
 _TREES = 32
-_TRIED = 3  # features at a node, times the square root of their number
+_TRIED = 5  # features at a node, times the square root of their number
 
 
 def forest_chances(columns: Floats, tallies: Floats, rng: np.random.Generator) -> Floats:

@@ -9,6 +9,7 @@ from grouplab import Classifier, Problem
 
 def _prepare(problem: Problem) -> None:
     """Import the rounds and load the forest's compiled loops before the clock starts."""
+    import_module("scipy.optimize")
     import_module("grouplab_plugins.learners.focus.rounds")
     import_module("grouplab_plugins.learners.focus.forest").warm_up()
 

@@ -1,37 +1,14 @@
 """Bayesian softmax regression. Arrays have a line a class and a column a row."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import minimize
 
 from grouplab import Floats, Ints
+from grouplab_plugins.smooth import descend, free_classes, softmax
 
 # How many well-determined weights it takes to move a variance halfway from its first guess.
-_PRIOR_STRENGTH = 4.0
-_STEPS = 15
+_PRIOR_STRENGTH = 1.5
 _DRAWS = 32
-
-
-def softmax(scores: Floats) -> tuple[Floats, Floats]:
-    """The chances down each column, and their logarithms."""
-    logs = np.maximum(scores - scores.max(axis=0), -40)  # any lower gives subnormal numbers, which are slow
-    chances = np.exp(logs)
-    total = chances.sum(axis=0)
-    return chances / total, logs - np.log(total)
-
-
-def descend(loss: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int) -> Floats:
-    """Some steps of L-BFGS on a function that gives its value and gradient, in single precision."""
-
-    def flat(point: Floats) -> tuple[float, Floats]:
-        value, gradient = loss(point.reshape(start.shape).astype(np.float32))
-        return float(value), gradient.ravel().astype(float)
-
-    options = {"maxfun": steps, "ftol": 1e-5}
-    found = minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", options=options)
-    return found.x.reshape(start.shape).astype(np.float32)
 
 
 class Regression:
@@ -85,12 +62,12 @@ class Regression:
             value = np.vdot(weights, precisions * weights) / 2 - np.vdot(tallies, logs)
             return value, ((counts * chances - tallies) @ features + precisions * weights) @ root
 
-        self.weights = self.weights + descend(loss, np.zeros_like(self.weights), _STEPS) @ root.T
+        self.weights = self.weights + descend(loss, np.zeros_like(self.weights)) @ root.T
 
     def _tune_prior(self) -> None:
         """One fixed-point step towards the variances that make the labels likeliest, at both levels."""
         block, count = self._block, len(self._guesses)
-        determined = (len(self.weights) - 1) * (1 - (self.root**2).sum(axis=1) / self._variances).clip(0, 1)
+        determined = free_classes(len(self.weights)) * (1 - (self.root**2).sum(axis=1) / self._variances).clip(0, 1)
         squares = (self.weights**2).sum(axis=0)
         totals = np.bincount(block, squares / self._variances, count) * self._block_variances
         self._block_variances = _drawn_towards(self._guesses, totals, np.bincount(block, determined, count))

@@ -4,19 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from grouplab import Classifier, Floats, Linear, Mask, Problem, offers
+from grouplab import Classifier, Floats, Mask, Problem
 from grouplab_plugins.learners.focus.cells import Cells
 from grouplab_plugins.learners.focus.choosing import most_informative
-from grouplab_plugins.learners.focus.features import basis
-from grouplab_plugins.learners.focus.fitting import LinearFitter, WeightedFitter
+from grouplab_plugins.learners.focus.features import Features
+from grouplab_plugins.learners.focus.fitting import RiskFitter, WeightedFitter
 from grouplab_plugins.learners.focus.subsample import Subsample
 from grouplab_plugins.learners.focus.surrogate import Surrogate
 
-_EVEN_SHARE_OF_LABELS = 0.35
 # Labels that were bought beforehand come all at once, so the fit needs several rounds' work to settle.
 _FIRST_PASSES = 5
-# Descent has no penalty, so with fewer rows than this it overfits them, and the class's own fit does better.
-_ROWS_PER_FEATURE = 20
 
 
 def rounds(problem: Problem) -> Iterator[Classifier]:
@@ -27,12 +24,12 @@ def rounds(problem: Problem) -> Iterator[Classifier]:
     subsample = Subsample(problem)
     model = PoolModel(problem, subsample)
     cells = model.cells()
-    linear = offers(H, Linear) and len(subsample) >= _ROWS_PER_FEATURE * subsample.X.shape[1]
-    fitter = LinearFitter(problem, subsample, cells) if linear else WeightedFitter(problem, subsample, cells, plain)
+    descends = hasattr(H, "risk_fit")
+    fitter = RiskFitter(problem, subsample, cells) if descends else WeightedFitter(problem, subsample, cells, plain)
     if len(problem.labelled()):
         yield fitter.fit(cells, _FIRST_PASSES)
     while problem.remaining and subsample.unlabelled.any():
-        gains = cells.gains(fitter.shares, _EVEN_SHARE_OF_LABELS)
+        gains = cells.gains((fitter.shares + cells.even) / 2)  # any cell may yet prove the worst
         subsample.label(most_informative(problem.until_checkpoint, subsample, model.surrogate, gains, rng))
         cells = model.cells()
         yield fitter.fit(cells, 1)
@@ -43,13 +40,12 @@ class PoolModel:
 
     def __init__(self, problem: Problem, subsample: Subsample) -> None:
         self._problem, self._subsample = problem, subsample
-        objective, member = problem.objective, subsample.rows.groups.astype(np.float32)
-        blocks = basis(subsample.X, member, problem.rng)
-        columns = np.ascontiguousarray(np.vstack([subsample.X.T, member.T]), dtype=np.float32)
-        self.surrogate = Surrogate(blocks, columns, len(problem.classes), problem.rng)
+        objective = problem.objective
+        features = Features(subsample.X, subsample.rows.groups.astype(np.float32), problem.rng)
+        self.surrogate = Surrogate(features, len(problem.classes), problem.rng)
         groups = 1 + max(cell.group for cell in objective.cells)
         hidden = objective.groups is None and groups > 1
-        self._hidden = Surrogate(blocks, columns, groups, problem.rng) if hidden else None
+        self._hidden = Surrogate(features, groups, problem.rng) if hidden else None
 
     def cells(self) -> Cells:
         """Learn from the labels so far, and estimate the cells."""

@@ -5,24 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from grouplab import Floats, Ints, Problem, Sample
+from grouplab_plugins.sampling import thinned
 
 _FEWEST_ROWS = 6_000
 _ROWS_PER_LABEL = 5
 _ROWS_PER_GROUP = 20
 _MOST_ATOMS = 20_000
-
-
-def thinned(weights: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """At most `size` positions, ascending, drawn by weight without replacement; and the chance that each had.
-
-    This is priority sampling: a sum over them, with each term divided by its chance, is unbiased.
-    """
-    if np.count_nonzero(weights) <= size:
-        return np.flatnonzero(weights), np.ones(np.count_nonzero(weights))
-    priority = weights / (1 - rng.random(len(weights)))
-    order = np.argpartition(-priority, size)
-    kept = np.sort(order[:size])
-    return kept, np.minimum(1, weights[kept] / priority[order[size]])
 
 
 class Subsample:

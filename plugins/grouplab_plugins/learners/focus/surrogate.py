@@ -1,38 +1,34 @@
-"""A model of P(class | x, group): a regression and a forest, each trusted as far as it foretold new labels."""
+"""A model of P(class | x, group): a regression, a forest and a graph, each trusted as far as it foretold new labels."""
 
 import numpy as np
 
 from grouplab import Floats, Ints
+from grouplab_plugins.learners.focus.features import Features
 from grouplab_plugins.learners.focus.forest import forest_chances
-from grouplab_plugins.learners.focus.regression import Regression, descend, softmax
+from grouplab_plugins.learners.focus.regression import Regression
+from grouplab_plugins.smooth import descend, softmax
 
-# The prior mean and variance of the weights on the regression and on the forest.
-_FIRST_TRUST = (0.8, 0.25)
+# The prior mean and variance of the weights on the regression, the forest and the graph.
+_FIRST_TRUST = (0.8, 0.2, 0.2)
 _TRUST_VARIANCE = 0.1
-_SMOOTHING = 0.1  # spread over the classes, and added to the forest's chances
+_SMOOTHING = 0.1  # spread over the classes, and added to the forest's and the graph's chances
 _FIRST_PART = 8
 
 
 class Surrogate:
-    """The log odds are a weighted sum of the regression's and the forest's.
+    """The log odds are a weighted sum of the three models'.
 
-    The two weights are fitted to what was predicted for each row before its label was seen, which is a fair test
-    however the rows were chosen.
-
-    Args:
-        blocks: The regression's features, each with a prior variance.
-        columns: The forest's features, a line each.
+    The weights are fitted to what was predicted for each row before its label was seen, which is a fair test however
+    the rows were chosen.
 
     Attributes:
         chances: Each class's probability at each place, a line a class.
     """
 
-    def __init__(
-        self, blocks: list[tuple[Floats, float]], columns: Floats, classes: int, rng: np.random.Generator
-    ) -> None:
-        self.regression, self._columns, self._rng = Regression(blocks, classes, rng), columns, rng
-        self._tallies = np.zeros((classes, columns.shape[1]), dtype=np.float32)
-        self._log_odds = np.zeros((2, *self._tallies.shape), dtype=np.float32)
+    def __init__(self, features: Features, classes: int, rng: np.random.Generator) -> None:
+        self.regression, self._features, self._rng = Regression(features.blocks, classes, rng), features, rng
+        self._tallies = np.zeros((classes, features.columns.shape[1]), dtype=np.float32)
+        self._log_odds = np.zeros((len(_FIRST_TRUST), *self._tallies.shape), dtype=np.float32)
         self._tested, self._outcomes, self._known = self._log_odds[:, :, :0], self._tallies[:, :0], np.zeros(0)
         self.chances = softmax(self._tallies)[0]
 
@@ -53,7 +49,9 @@ class Surrogate:
         self._known = np.append(self._known, np.full(len(places), self._tallies.sum()))
         self.regression.learn(self._tallies)
         self._log_odds[0] = self.regression.log_odds
-        self._log_odds[1] = np.log(forest_chances(self._columns, self._tallies, self._rng) + _SMOOTHING / len(new))
+        self._log_odds[1] = forest_chances(self._features.columns, self._tallies, self._rng)
+        self._log_odds[2] = self._features.graph.chances(self._tallies)
+        self._log_odds[1:] = np.log(self._log_odds[1:] + _SMOOTHING / len(new))
 
     def _trust(self) -> Floats:
         # A test counts by the share of today's labels that the models then had.
@@ -63,8 +61,7 @@ class Surrogate:
         def loss(trust: Floats) -> tuple[float, Floats]:
             chances, logs = softmax(np.tensordot(trust, self._tested, 1))
             pull = (trust - first) / _TRUST_VARIANCE
-            return pull @ (trust - first) / 2 - np.vdot(outcomes, logs), pull + np.tensordot(
-                self._tested, counts * chances - outcomes
-            )
+            value = pull @ (trust - first) / 2 - np.vdot(outcomes, logs)
+            return value, pull + np.tensordot(self._tested, counts * chances - outcomes)
 
-        return descend(loss, first, 15).clip(0)
+        return descend(loss, first, least=0)

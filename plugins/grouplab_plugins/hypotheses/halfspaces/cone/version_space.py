@@ -10,12 +10,12 @@ import math
 import numpy as np
 
 from grouplab import Floats, Ints, Rows, Sample
+from grouplab_plugins.geometry import Span
 from grouplab_plugins.hypotheses.halfspaces.cone.cone import Cone
 from grouplab_plugins.hypotheses.halfspaces.cone.faces import Faces, peel
 from grouplab_plugins.hypotheses.halfspaces.cone.loops import place
 from grouplab_plugins.hypotheses.halfspaces.projection import SPAN_ROUNDING
 from grouplab_plugins.hypotheses.halfspaces.vectors import Halfspace
-from grouplab_plugins.subspaces import Span
 
 _ROWS_FOR_UNITS = 2048
 _BLOCK_ROWS = 1024
@@ -113,7 +113,7 @@ class ConeSpace:
         span, room = self._span, len(self.cone.centre)
         self.cone.add(_padded(span.extend(vector[None]), room)[0] if span else vector)
         if span and span.rank == room:
-            axes = np.eye(room, int(_GROWTH * room))
+            axes: Floats = np.eye(room, int(_GROWTH * room))
             if _GROWTH * axes.shape[1] > len(vector):
                 axes, self._span = span.axes, None
             self._use(self.cone.embedded(axes))

@@ -1,10 +1,20 @@
-"""Fewer coordinates for long vectors: their leading principal axes, or axes for the span of a few of them."""
+"""Rows as vectors: their distances, their principal axes and their span."""
 
 import numpy as np
 
 from grouplab import Floats
 
 _SKETCH = 300
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """Between each row of `a` and each of `b`. Those within rounding of zero are zero."""
+    a, b = a.astype(np.float32, copy=False), b.astype(np.float32, copy=False)
+    # Shrinking the lengths a little takes copies below zero.
+    distances = (-2 * a) @ b.T
+    distances += (1 - 1e-5) * np.einsum("ij,ij->i", a, a)[:, None]
+    distances += (1 - 1e-5) * np.einsum("ij,ij->i", b, b)
+    return np.maximum(distances, 0, out=distances)
 
 
 def principal_axes(centred: Floats, count: int, rng: np.random.Generator) -> Floats:
