@@ -1,13 +1,13 @@
-"""What each part of `focus` is worth, on the tasks that it was tuned on. None shares a table with a suite.
+"""What each part and each constant of `focus` is worth, on the tuning tasks.
 
-    python benchmarks/focus_ablation.py FOLDER [--seeds 2] [--jobs 1]
+Usage: python benchmarks/focus_ablation.py FOLDER [ROUNDS [JOBS]]
 
-FOLDER holds the tables that TASKS names, as NAME.csv.gz. docs/reference/measurements.md says where they come from.
+Each trial leaves out a few parts at random, and a regression of its log error on them gives their effects. Every trial
+then informs every estimate, which takes far fewer trials than leaving out one part at a time.
 """
 
-import argparse
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -15,106 +15,83 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from tuning_tasks import BUDGET, mean_error, tuning_tasks
 
-from grouplab.learning.setting import Setting
-from grouplab.report.statistics import mean_curve, saving
-from grouplab_plugins.learners.focus import cells, choosing, features, rounds, surrogate
-
-BUDGET = 1_000
-INCOME = "acs-income-puma.csv.gz,target=PINCP,positive=@50000,drop=PINCP_DECILE+POVPIP+PWGTP+WGTP+DENSITY+INDP"
-WINE = "wine-quality.csv.gz,target=quality,positive=@6,group=colour"
-SUPPORT = (
-    "support2.csv.gz,target=hospdead,group=dzgroup,drop=death+slos+d.time+dzclass+charges+totcst+totmcst+avtisst"
-    "+surv2m+surv6m+prg2m+prg6m+dnr+dnrday+sfdm2+adlp"
-)
-TASKS = {
-    "groups": [f"{INCOME},group=SEX", SUPPORT, WINE],
-    "cells": [
-        f"{INCOME},group=SEX,score_by=SEX+class",
-        f"{WINE},score_by=colour+class",
-        "online-shoppers.csv.gz,target=Revenue,group=Weekend,score_by=Weekend+class",
-    ],
-    "classes": [
-        "student-dropout.csv.gz,target=Target,score_by=class",
-        "elderly-activity.csv.gz,target=activity,drop=time+trial,score_by=class",
-        "wisdm.csv.gz,target=class,drop=UNIQUE_ID+user,score_by=class",
-        "{made},target=y,score_by=class",
-    ],
-}
+SPLITS = 4
+CHANCE_LEFT_OUT = 0.2
 
 
 def random_places(count, subsample, surrogate, gains, rng):
-    return choosing.thinned(subsample.population * subsample.unlabelled, count, rng)[0]
+    from grouplab_plugins.sampling import thinned
+
+    return thinned(subsample.population * subsample.unlabelled, count, rng)[0]
 
 
+# Each part, with the name to replace and what leaves it out.
 PARTS = {
-    "the choice of rows": lambda: patch.object(rounds, "most_informative", random_places),
-    "planning rows together": lambda: patch.object(choosing, "_MOST_PLANNED", 0),
-    "the random rows": lambda: patch.object(choosing, "_EXPLORATION", 0),
-    "the forest": lambda: patch.multiple(
-        surrogate, forest_chances=lambda columns, tallies, rng: 0 * tallies, _FIRST_TRUST=(1, 0)
-    ),
-    "kernel, ranks, cosines and components": lambda: patch.multiple(
-        features,
-        _kernel=lambda points, rng: points[:, :0],
-        _VARIANCES={name: features._VARIANCES[name] for name in ("flags", "numbers", "groups")},
-    ),
-    "learning the trust": lambda: patch.object(surrogate, "_TRUST_VARIANCE", 1e-6),
-    "the noise in cells' errors": lambda: patch.multiple(cells, _LABEL_NOISE=0, _ROW_NOISE=0),
-    "descent on the risk": lambda: patch.object(rounds, "offers", lambda hypotheses, protocol: False),
+    "the choice of rows": ("learners.focus.rounds.most_informative", random_places),
+    "planning rows together": ("learners.focus.choosing._MOST_PLANNED", 0),
+    "nearness to the boundary": ("learners.focus.choosing._NEARNESS", 0),
+    "the weight of far rows": ("learners.focus.choosing._FAR_WEIGHT", 0),
+    "the chance of a surprise": ("learners.focus.choosing._SURPRISE", 1e-6),
+    "the forest": ("learners.focus.surrogate.forest_chances", lambda columns, tallies, rng: 0 * tallies),
+    "its choice among cuts": ("learners.focus.forest._TRIED", 0),
+    "the graph": ("learners.focus.graph._NEIGHBOURS", 1),
+    "the kernel": ("learners.focus.features._kernel", lambda points, rng: points[:, :0]),
+    "the ranks": ("learners.focus.features._MOST_RANKED", 0),
+    "the guess at a weight's variance": ("learners.focus.features._VARIANCE", 1e6),
+    "learning the variances": ("learners.focus.regression._PRIOR_STRENGTH", 1e6),
+    "learning the trust": ("learners.focus.surrogate._TRUST_VARIANCE", 1e-6),
+    "the first trust, making it equal": ("learners.focus.surrogate._FIRST_TRUST", (1 / 3,) * 3),
+    "smoothing the chances": ("learners.focus.surrogate._SMOOTHING", 1e-6),
+    "the noise from few labels": ("learners.focus.cells._LABEL_NOISE", 0),
+    "the noise from few rows": ("learners.focus.cells._ROW_NOISE", 0),
+    "blurring the maximum": ("learners.focus.cells._BLUR", 1e-4),
+    "sharpening the predictions": ("hypotheses.halfspaces.risk._SHARPNESS", 1),
+    "the log loss": ("hypotheses.halfspaces.risk._LOG_LOSS", 0),
 }
-BASELINES = ["passive", "margin", "group-dro", "balanced"]
 
 
-def write_clusters(path, classes=26, rows=12_000):
-    """Three Gaussian clusters a class in 8 dimensions, bent into 16 noisy columns."""
-    rng = np.random.default_rng(0)
-    centres = rng.normal(size=(classes, 1, 8)) + 0.7 * rng.normal(size=(classes, 3, 8))
-    shapes = rng.normal(size=(classes, 3, 8, 8)) * rng.uniform(0.1, 0.26, (classes, 1, 1, 1))
-    y, cluster = rng.integers(classes, size=rows), rng.integers(3, size=rows)
-    points = centres[y, cluster] + np.einsum("nij,nj->ni", shapes[y, cluster], rng.normal(size=(rows, 8)))
-    X = np.tanh(points @ rng.normal(size=(8, 16)) / 5 + 0.5 * rng.normal(size=16)) + 0.07 * rng.normal(size=(rows, 16))
-    pd.DataFrame(X).add_prefix("x").assign(y=[f"c{number}" for number in y]).to_csv(path, index=False)
-
-
-def mean_curves(task, seeds):
-    """The mean curve of `focus`, of `focus` without each part, and of each baseline."""
+def trial(task, seed, left_out):
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
     from support import driver_for, load, plugin
 
-    splits, means = [load(task).split(seed) for seed in range(seeds)], {}
-    for name in ["focus", *PARTS, *BASELINES]:
-        curves = []
-        for seed, split in enumerate(splits):
-            driver = driver_for(split, "halfspaces", seed, budget=BUDGET)
-            with PARTS.get(name, nullcontext)():
-                driver.run(plugin("learner", "focus" if name in PARTS else name))
-            driver.scores.finish(driver.oracle.labels)
-            curves.append(driver.scores.curve)
-        mean = mean_curve(curves, Setting(BUDGET))
-        means[name] = np.column_stack([mean.x, mean.mean])
-    return means
+    driver = driver_for(load(task).split(seed % SPLITS), "halfspaces", seed, budget=BUDGET)
+    with ExitStack() as stack:
+        for (name, value), out in zip(PARTS.values(), left_out, strict=True):
+            if out:
+                stack.enter_context(patch(f"grouplab_plugins.{name}", value))
+        driver.run(plugin("learner", "focus"))
+    driver.scores.finish(driver.oracle.labels)
+    return np.log(mean_error(driver.scores.curve))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--jobs", type=int, default=1)
-    options = parser.parse_args()
+def effects(trials: pd.DataFrame) -> list[str]:
+    """Per cent, with standard errors. Trials are compared within a split, and a noisy task counts for less."""
+    columns = [*PARTS, "error"]
+    centred = trials[columns] - trials.groupby(["task", "split"])[columns].transform("mean")
+    scaled = centred.div(centred.error.groupby(trials.task).transform("std"), axis=0)
+    X, y = scaled[list(PARTS)].to_numpy(), scaled.error.to_numpy()
+    values, squares, *_ = np.linalg.lstsq(X, y)
+    variance = squares[0] / (len(y) - len(PARTS) - SPLITS * trials.task.nunique())
+    errors = np.sqrt(variance * np.linalg.inv(X.T @ X).diagonal())
+    return [f"{100 * value:+.1f} ± {100 * error:.1f}" for value, error in zip(values, errors, strict=True)]
+
+
+def main(folder: str, rounds: str = "48", jobs: str = "1") -> None:
     with TemporaryDirectory() as scratch:
-        made = Path(scratch, "clusters.csv")
-        write_clusters(made)
-        specs = [f"table:{options.folder / task.format(made=made)}" for tasks in TASKS.values() for task in tasks]
-        found = Parallel(options.jobs, verbose=20)(delayed(mean_curves)(spec, options.seeds) for spec in specs)
-    tracks = np.repeat(list(TASKS), [len(tasks) for tasks in TASKS.values()])
-    print("| Saving of `focus` over |", " | ".join(TASKS), "| all |\n|---|--:|--:|--:|--:|")
-    for name in [*BASELINES, *PARTS]:
-        logs = np.log([saving(means["focus"], means[name], BUDGET) for means in found])
-        values = [*(logs[tracks == track].mean() for track in TASKS), logs.mean()]
-        title = f"itself without {name}" if name in PARTS else f"`{name}`"
-        print(f"| {title} |", " | ".join(f"{np.exp(value):.2f}" for value in values), "|")
+        tasks = tuning_tasks(Path(folder), Path(scratch))
+        runs = [(task, seed) for task in tasks for seed in range(int(rounds))]
+        left_out = np.random.default_rng(0).random((len(runs), len(PARTS))) < CHANCE_LEFT_OUT
+        errors = Parallel(int(jobs))(delayed(trial)(*run, out) for run, out in zip(runs, left_out, strict=True))
+    trials = pd.DataFrame(left_out.astype(float), columns=list(PARTS)).assign(error=errors)
+    trials = trials.assign(task=[task for task, _ in runs], split=[seed % SPLITS for _, seed in runs])
+    columns = {track: effects(own) for track, own in trials.groupby(trials.task.map(tasks), sort=False)}
+    columns["all"] = effects(trials)
+    print("| Without |", " | ".join(columns), "|\n|---" + "|--:" * len(columns) + "|")
+    for part, *values in zip(PARTS, *columns.values(), strict=True):
+        print(f"| {part} |", " | ".join(values), "|")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

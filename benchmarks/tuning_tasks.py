@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+BUDGET = 1_000
 INCOME = "acs-income-puma.csv.gz,target=PINCP,positive=@50000,drop=PINCP_DECILE+POVPIP+PWGTP+WGTP+DENSITY+INDP"
 WINE = "wine-quality.csv.gz,target=quality,positive=@6,group=colour"
 SUPPORT = (
@@ -45,6 +46,12 @@ def tuning_tasks(folder: Path, scratch: Path) -> dict[str, str]:
     made = scratch / "clusters.csv"
     _write_clusters(made)
     return {f"table:{folder / task.format(made=made)}": track for track, tasks in TASKS.items() for task in tasks}
+
+
+def mean_error(curve: list[tuple[int, float]]) -> float:
+    """Over the labels that the saving reads, evenly in their logarithm."""
+    labels, errors = np.transpose(curve)
+    return float(np.interp(np.geomspace(BUDGET / 20, BUDGET, 20), labels, errors).mean())
 
 
 def _write_clusters(path: Path, classes: int = 26, rows: int = 12_000) -> None:
