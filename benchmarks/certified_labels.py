@@ -57,7 +57,7 @@ def print_growth(logs: pd.DataFrame) -> None:
 
 def main() -> None:
     with TemporaryDirectory() as scratch:
-        results = grouplab.run("certified", jobs=1, store=sys.argv[1] if sys.argv[1:] else scratch)
+        results = grouplab.run("certified", store=sys.argv[1] if sys.argv[1:] else scratch)
     if unfinished := [result for result in results if result.status != "finished"]:
         sys.exit(f"{len(unfinished)} trials did not finish. The first: {unfinished[0].reason}")
     ours = [result for result in results if result.learner.name == "certified"]

@@ -1,11 +1,13 @@
 """Every learner on every class that it supports, as the table grows. Seconds to spend the labels.
 
 Usage: python benchmarks/scaling.py [rows|features] [LABELS [MOST_SECONDS [STORE]]]
-`rows` grows the rows and the groups. `features` grows the features and the classes, on halfspaces.
+`rows` grows the rows and the groups. `features` grows the features and the classes, on halfspaces, or on
+candidates for a learner that needs a finite class.
 With STORE, trials whose code has not changed are not run again.
 """
 
 import sys
+from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -45,11 +47,12 @@ def main(store: str, growing: str, labels: int, most_seconds: int) -> None:
             for features in (20, 384, 3_072)
             for classes in (2, 10, 100)
         }
-    hypotheses = CLASSES if growing == "rows" else ["halfspaces", "candidates:halfspaces"]
     learners = [VALUES.get(name, name) for name in Registry().entries["learner"] if name not in WRAPPERS]
-    trials = grouplab.run(
-        datasets=datasets, hypotheses=hypotheses, learners=learners, budget=labels, timeout=most_seconds, store=store
-    ).trials
+    run = partial(grouplab.run, datasets=datasets, budget=labels, timeout=most_seconds, store=store)
+    trials = run(hypotheses=CLASSES if growing == "rows" else "halfspaces", learners=learners).trials
+    if growing == "features":
+        finite_only = sorted(set(trials.learner) - set(trials.learner[trials.status != "skipped"]))
+        trials = pd.concat([trials, run(hypotheses="candidates:halfspaces", learners=finite_only).trials])
     ran = trials[trials.status != "skipped"]
     seconds = ran.pivot(index=["learner", "hypotheses"], columns="dataset", values="seconds").reindex(columns=datasets)
     print("| Learner | Class | " + " | ".join(datasets) + " |\n|---|---" + "|--:" * len(datasets) + "|")
