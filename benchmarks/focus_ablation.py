@@ -39,16 +39,14 @@ PARTS = {
     "the graph": ("learners.focus.graph._NEIGHBOURS", 1),
     "the kernel": ("learners.focus.features._kernel", lambda points, rng: points[:, :0]),
     "the ranks": ("learners.focus.features._MOST_RANKED", 0),
-    "the guess at a weight's variance": ("learners.focus.features._VARIANCE", 1e6),
     "learning the variances": ("learners.focus.regression._PRIOR_STRENGTH", 1e6),
     "learning the trust": ("learners.focus.surrogate._TRUST_VARIANCE", 1e-6),
     "the first trust, making it equal": ("learners.focus.surrogate._FIRST_TRUST", (1 / 3,) * 3),
     "smoothing the chances": ("learners.focus.surrogate._SMOOTHING", 1e-6),
-    "the noise from few labels": ("learners.focus.cells._LABEL_NOISE", 0),
-    "the noise from few rows": ("learners.focus.cells._ROW_NOISE", 0),
-    "blurring the maximum": ("learners.focus.cells._BLUR", 1e-4),
+    "the noise in cells' errors": ("learners.focus.cells._NOISE", 0),
     "sharpening the predictions": ("hypotheses.halfspaces.risk._SHARPNESS", 1),
-    "the log loss": ("hypotheses.halfspaces.risk._LOG_LOSS", 0),
+    # With none at all, the fit fails so badly on some tasks that it would drown the other effects.
+    "four fifths of the log loss": ("hypotheses.halfspaces.risk._LOG_LOSS", 0.02),
 }
 
 

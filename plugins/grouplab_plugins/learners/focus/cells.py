@@ -3,12 +3,10 @@
 import numpy as np
 
 from grouplab import Floats
-from grouplab_plugins.smooth import softmax
 
-_DRAWS = 64
-_BLUR = 0.01  # smooths the maximum
-# An estimated error is uncertain by these, over the roots of the cell's labels and of its rows, and a few more.
-_LABEL_NOISE, _ROW_NOISE, _FEW = 0.3, 0.5, 4
+_DRAWS = 256
+# An estimated error is uncertain by this, over the root of the cell's labels and a few more.
+_NOISE, _FEW = 0.3, 4
 # A cell is taken to be empty once its group has had this many labels for each class, and it has had none.
 _PATIENCE = 20
 
@@ -23,18 +21,17 @@ class Cells:
 
     Args:
         mass: A line a group, with each place's share of that group.
-        sizes: The rows of each group, infinite for a distribution.
         chances: The surrogate's, a line a class.
         labels: The labels paid for in each cell.
     """
 
-    def __init__(self, mass: Floats, sizes: Floats, chances: Floats, labels: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, mass: Floats, chances: Floats, labels: Floats, rng: np.random.Generator) -> None:
         self.mass, self.chances, self._by_class = mass, chances, labels.shape[1] > 1
         self._share = self._totals(chances) + 1e-12
         empty = (labels == 0) & (labels.sum(axis=1, keepdims=True) >= _PATIENCE * len(chances))
         empty |= ~mass.any(axis=1, keepdims=True)
         self.even = ~empty / np.float32(np.sum(~empty))
-        noise = np.sqrt(_LABEL_NOISE**2 / (labels + _FEW) + _ROW_NOISE**2 / (sizes[:, None] * self._share + _FEW))
+        noise = _NOISE / np.sqrt(labels + _FEW)
         draws = rng.standard_normal((labels.size, _DRAWS // 2))
         self._luck = noise.reshape(-1, 1) * np.hstack([draws, -draws])
         self._luck[empty.ravel()] = -np.inf
@@ -46,9 +43,8 @@ class Cells:
     def risk(self, errors: Floats) -> tuple[float, Floats]:
         """The expected error of the worst cell, and its gradient, which is each cell's chance of being the worst."""
         drawn = errors.reshape(-1, 1) + self._luck
-        worst, logs = softmax(drawn / _BLUR)
-        risk = np.mean(drawn.max(axis=0) - _BLUR * logs.max(axis=0))
-        return float(risk), worst.mean(axis=1).reshape(errors.shape)
+        shares = np.bincount(drawn.argmax(axis=0), minlength=errors.size) / _DRAWS
+        return float(drawn.max(axis=0).mean()), shares.reshape(errors.shape)
 
     def gains(self, shares: Floats) -> Floats:
         """What naming each class at each place takes off the mean of the cells' errors, weighted by `shares`."""

@@ -6,8 +6,8 @@ from grouplab import Floats
 from grouplab_plugins.geometry import principal_axes, squared_distances
 from grouplab_plugins.learners.focus.graph import Graph
 
-# First guesses at the variance of one column's weight, and of the constant or of the kernel's features together.
-_VARIANCE, _WHOLE_VARIANCE = 0.08, 2.0
+# The first guess at the variance of the constant, and of the kernel's features together.
+_WHOLE_VARIANCE = 2.0
 _REACH = 0.5
 
 # Limits on the work, in columns.
@@ -38,7 +38,7 @@ class Features:
         for block in (flags, numbers, ranks, _centred(member)):
             kept = block if block.shape[1] <= _MOST_COLUMNS else block @ principal_axes(block, _MOST_COLUMNS, rng)
             # However wide, a block starts with a variance of at most 1 in the scores.
-            self.blocks.append((kept, 1 / max(1 / _VARIANCE, kept.var(axis=0).sum())))
+            self.blocks.append((kept, 1 / max(1, kept.var(axis=0).sum())))
 
 
 def _kernel(points: Floats, rng: np.random.Generator) -> Floats:

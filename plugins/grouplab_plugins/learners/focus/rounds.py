@@ -52,17 +52,12 @@ class PoolModel:
         problem, subsample, paid = self._problem, self._subsample, self._problem.labelled()
         tallies = subsample.tallies([paid[paid.y == label] for label in problem.classes])
         self.surrogate.learn(tallies)
-        if self._hidden:
-            mass, sizes, member = self._hidden_groups(self._hidden)
-        else:
-            mass, sizes, member = subsample.mass, subsample.sizes, subsample.mass > 0
-        if subsample.repeatable:
-            sizes = np.full(len(mass), np.inf)
+        mass, member = self._hidden_groups(self._hidden) if self._hidden else (subsample.mass, subsample.mass > 0)
         labels = member @ (tallies if problem.objective.by_class else tallies.sum(axis=0, keepdims=True)).T
-        return Cells(mass, sizes, self.surrogate.chances, labels, problem.rng)
+        return Cells(mass, self.surrogate.chances, labels, problem.rng)
 
-    def _hidden_groups(self, model: Surrogate) -> tuple[Floats, Floats, Mask]:
-        """Each group's estimated mass at each place, its estimated rows, and the paid places that are in it."""
+    def _hidden_groups(self, model: Surrogate) -> tuple[Floats, Mask]:
+        """Each group's estimated mass at each place, and the paid places that are in it."""
         problem, objective = self._problem, self._problem.objective
         seen, by_cell = np.zeros_like(model.chances), self._subsample.tallies(objective.split(problem.labelled()))
         np.add.at(seen, [cell.group for cell in objective.cells], by_cell)
@@ -70,5 +65,4 @@ class PoolModel:
         mass = model.chances * self._subsample.population
         if seen.any():  # a group that no paid row is in may have no rows at all
             mass[~seen.any(axis=1)] = 0
-        shares = mass.sum(axis=1)
-        return mass / shares[:, None].clip(1e-30), shares * len(problem), seen > 0
+        return mass / mass.sum(axis=1, keepdims=True).clip(1e-30), seen > 0

@@ -21,7 +21,6 @@ class Subsample:
         X: Their encoded features.
         mass: One line a group, with each place's share of that group.
         population: Each place's share of everyone.
-        sizes: The rows of each group in the pool.
         unlabelled: The places whose next label would be new.
     """
 
@@ -47,7 +46,6 @@ class Subsample:
             kept = chances[rows] > 0
             line[index.searchsorted(rows[kept])] = weights[kept] / chances[rows[kept]]
         self.mass /= self.mass.sum(axis=1, keepdims=True).clip(1e-30)
-        self.sizes = np.array([len(rows) for rows, _ in groups], dtype=float)
         everyone = np.bincount(problem.index, problem.weights, len(chances))
         self.population = (everyone[index] / chances[index]).astype(np.float32)
         self.rows, self.X = problem.rows(index), problem.pool.X[index]
