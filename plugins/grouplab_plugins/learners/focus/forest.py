@@ -11,6 +11,7 @@ from grouplab_plugins.compiled import compiled
 
 _TREES = 32
 _TRIED = 5  # features at a node, times the square root of their number
+_MOST_TRIED = 64
 
 
 def forest_chances(columns: Floats, tallies: Floats, rng: np.random.Generator) -> Floats:
@@ -18,8 +19,9 @@ def forest_chances(columns: Floats, tallies: Floats, rng: np.random.Generator) -
     y, places = np.nonzero(tallies)
     entries = np.ascontiguousarray(columns[:, places].T), y.copy(), tallies[y, places]
     chances = np.zeros(tallies.shape, dtype=np.float32)
+    tried = min(int(_TRIED * len(columns) ** 0.5), _MOST_TRIED)
     for _ in range(_TREES if len(y) else 0):
-        _add_tree(chances, columns, *entries, int(_TRIED * len(columns) ** 0.5), int(rng.integers(2**31)))
+        _add_tree(chances, columns, *entries, tried, int(rng.integers(2**31)))
     return chances / _TREES
 
 
