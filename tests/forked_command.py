@@ -1,4 +1,4 @@
-"""The `grouplab` command in a process forked from one that has imported MLflow and the like, which takes seconds."""
+"""The `grouplab` command, or a script, in a process forked from one that has imported MLflow and the like, which is slow."""
 
 import gc
 import multiprocessing
@@ -12,12 +12,12 @@ from tempfile import TemporaryDirectory
 LIBRARIES = ["pytest", "mlflow", "mlflow.store.tracking.sqlalchemy_store", "pandas", "scipy.stats", "sklearn.datasets"]
 
 
-def run_forked(arguments, cwd, timeout):
+def run_forked(arguments, cwd, timeout=240, script=None):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(LIBRARIES)
     with TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
-        process = context.Process(target=_main, args=(arguments, cwd, dict(os.environ), outputs))
+        process = context.Process(target=_main, args=(arguments, cwd, dict(os.environ), outputs, script))
         process.start()
         process.join(timeout)
         process.kill()
@@ -25,12 +25,16 @@ def run_forked(arguments, cwd, timeout):
         return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text("utf-8") for path in outputs))
 
 
-def _main(arguments, cwd, environment, outputs):
+def _main(arguments, cwd, environment, outputs, script):
     gc.freeze()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)
     for descriptor, path in enumerate(outputs, start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
-    sys.argv = ["grouplab", *arguments]
-    runpy.run_module("grouplab", run_name="__main__")
+    sys.argv = [script or "grouplab", *arguments]
+    if script:
+        sys.path.insert(0, str(cwd))
+        runpy.run_path(script, run_name="__main__")
+    else:
+        runpy.run_module("grouplab", run_name="__main__")

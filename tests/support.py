@@ -92,7 +92,7 @@ def command(*arguments):
 def grouplab_cli(*arguments, cwd, env=None):
     """Run the command in a process of its own: with `env`, a new interpreter. `.trials` holds what --json gave."""
     if env is None:
-        done = run_forked([str(each) for each in arguments], cwd, timeout=240)
+        done = run_forked([str(each) for each in arguments], cwd)
     else:
         options = {"cwd": cwd, "env": os.environ | env, "capture_output": True, "text": True, "timeout": 240}
         done = subprocess.run(command(*arguments), **options)

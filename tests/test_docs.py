@@ -3,8 +3,6 @@
 import ast
 import re
 import shlex
-import subprocess
-import sys
 from contextlib import chdir
 
 import click
@@ -12,6 +10,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from forked_command import run_forked
 from grouplab.cli.main import main
 from support import ROOT, grouplab_cli
 
@@ -44,7 +43,7 @@ def test_examples_run(page, tmp_path):
         if named := re.match(r"# (\w+\.\w+)\n", text):
             (tmp_path / named[1]).write_text(text, "utf-8")
     (tmp_path / "page_examples.py").write_text("\n".join(blocks(page, "python")), "utf-8")
-    script = subprocess.run([sys.executable, "page_examples.py"], cwd=tmp_path, capture_output=True, text=True)
+    script = run_forked([], tmp_path, script="page_examples.py")
     assert script.returncode == 0, script.stderr
     for arguments in commands(page, "console"):
         if arguments[0] in ("label", "predict"):  # they start no workers, and here they need no time to import
