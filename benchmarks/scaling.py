@@ -57,7 +57,11 @@ def main(store: str, growing: str, labels: int, most_seconds: int) -> None:
     seconds = ran.pivot(index=["learner", "hypotheses"], columns="dataset", values="seconds").reindex(columns=datasets)
     print("| Learner | Class | " + " | ".join(datasets) + " |\n|---|---" + "|--:" * len(datasets) + "|")
     for (learner, hypotheses), row in seconds.loc[seconds.max(axis=1).sort_values().index[::-1]].iterrows():
-        print(f"| `{learner}` | `{hypotheses}` | " + " | ".join(f"{value:.2f}" for value in row) + " |")
+        print(
+            f"| `{learner}` | `{hypotheses}` | "
+            + " | ".join("" if np.isnan(value) else f"{value:.2f}" for value in row)
+            + " |"
+        )
     for failed in trials[trials.status == "failed"].itertuples():
         print(f"{failed.learner} on {failed.hypotheses}, {failed.dataset}: {failed.reason}")
 
