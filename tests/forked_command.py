@@ -1,4 +1,4 @@
-"""The `grouplab` command, or a script, in a process forked from one that has imported MLflow and the like, which is slow."""
+"""The `grouplab` command, or a script, forked from a process that has done the slow imports, such as MLflow's."""
 
 import gc
 import multiprocessing
