@@ -27,6 +27,7 @@ class RiskFit:
     def __init__(self, rows: Labelled, mass: Floats, penalty: float, start: Floats | None = None) -> None:
         classes, design = rows.classes, rows.design(slice(None))
         penalties = np.append(np.full(rows.X.shape[1], penalty), np.zeros(int(rows.offset)))
+        # Four times the Hessian, roughly: a logistic loss curves by at most a quarter.
         gram = rows.gram(mass) / classes + np.diag(4 * penalties)
         # In this frame the features are uncorrelated, so a few steps go a long way.
         self._frame = whitener(gram)

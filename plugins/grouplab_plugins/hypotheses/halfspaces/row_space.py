@@ -25,9 +25,11 @@ class RowSpace:
 
     def reduced(self, sample: Sample) -> Sample | None:
         """The sample in these coordinates, or None if it does not fit."""
+        if not np.may_share_memory(sample.features, self._X):  # its rows are not the pool's
+            return None
         new = np.unique(sample.index[self._places[sample.index] < 0])
         count = self._count + len(new)
-        if count > len(self._coordinates) or not np.may_share_memory(sample.features, self._X):
+        if count > len(self._coordinates):
             return None
         if len(new):
             coordinates = self._span.extend(self._X[new].astype(float))
